@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"storagebroker/broker/store/blanking"
+	"storagebroker/broker/store/sqlitevfs"
 	"storagebroker/internal/wait"
 )
 
@@ -144,7 +144,7 @@ func (c *checkpointer) sweepOnce(ctx context.Context) error {
 	if err != nil || swept > 0 {
 		return err
 	}
-	if err := blanking.Sweep(c.file, pageSize); err != nil {
+	if err := sqlitevfs.Sweep(c.file, pageSize); err != nil {
 		return err
 	}
 	_, err = c.writer.conn.ExecContext(ctx, "PRAGMA user_version(1)")

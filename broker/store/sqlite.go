@@ -17,7 +17,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"storagebroker/broker/store/blanking"
+	"storagebroker/broker/store/sqlitevfs"
 	"storagebroker/rql/rqlsql"
 )
 
@@ -45,7 +45,7 @@ var sqliteDialect = dialect{
 }
 
 func sqliteName(file string, pragmas ...string) string {
-	return "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?" + url.Values{"_pragma": pragmas, "vfs": {blanking.VFS()}}.Encode()
+	return "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?" + url.Values{"_pragma": pragmas, "vfs": {sqlitevfs.Name()}}.Encode()
 }
 
 // OpenSQLite opens or creates the embedded store in a file. Every commit is synced.

@@ -1,4 +1,4 @@
-package blanking
+package sqlitevfs
 
 import (
 	"database/sql"
@@ -61,7 +61,7 @@ func TestNoCopyOfADeletedRowStays(t *testing.T) {
 	require.Positive(t, deletedRowsIn(t, plain), "secure_delete alone leaves copies")
 	rows := contents(t, plain)
 
-	blanked := churn(t, "&vfs="+VFS())
+	blanked := churn(t, "&vfs="+Name())
 	require.Zero(t, deletedRowsIn(t, blanked))
 	require.Equal(t, rows, contents(t, blanked))
 

@@ -1,9 +1,4 @@
-// Package blanking keeps deleted rows out of the unused parts of a SQLite file.
-//
-// secure_delete overwrites a row where it lies. But when SQLite rebuilds a B-tree page, it leaves earlier copies of the rows
-// that it moved in the page's unallocated region, which lies between the cell pointers and the cells, and those outlast a delete.
-// SQLite never reads that region, so it can be zeroed whenever a page goes to the file. https://sqlite.org/fileformat.html has the layout.
-package blanking
+package sqlitevfs
 
 import (
 	"bytes"
@@ -11,7 +6,16 @@ import (
 	"errors"
 	"io"
 	"os"
+	"unsafe"
+
+	"modernc.org/libc"
+	sqlite3 "modernc.org/sqlite/lib"
 )
+
+// secure_delete overwrites a row where it lies. But when SQLite rebuilds a B-tree page, it leaves earlier copies of the rows
+// that it moved in the page's unallocated region, which lies between the cell pointers and the cells, and those outlast a delete.
+// SQLite never reads that region, so it can be zeroed whenever a page goes to the file. https://sqlite.org/fileformat.html has the layout.
+// The write-ahead log is written as it is, because its pages have checksums.
 
 // mostPages is the size from which a file is left alone. An overflow or freelist page begins with a page's number,
 // which from twice this size on can look like the type of a B-tree page.
@@ -34,6 +38,24 @@ func remains(page []byte) []byte {
 		return nil
 	}
 	return page[from:to]
+}
+
+// writeBlanked is given whole pages, since SQLite writes nothing else to a database file.
+func writeBlanked(tls *libc.TLS, file, data uintptr, size int32, offset int64) int32 {
+	const smallestPage = 512
+	if size >= smallestPage && offset%int64(size) == 0 {
+		if stale := remains(unsafe.Slice(at[byte](data), size)); stale != nil && shorterThan(tls, file, mostPages*int64(size)) {
+			clear(stale)
+		}
+	}
+	return funcAt[transferFunc](systemMethods(file).FxWrite)(tls, file, data, size, offset)
+}
+
+func shorterThan(tls *libc.TLS, file uintptr, limit int64) bool {
+	const int64Bytes = 8
+	size := tls.Alloc(int64Bytes)
+	defer tls.Free(int64Bytes)
+	return funcAt[sizeFunc](systemMethods(file).FxFileSize)(tls, file, size) == sqlite3.SQLITE_OK && *at[int64](size) < limit
 }
 
 // Sweep blanks each page of a file that was written without the VFS. Nothing else may write to the file meanwhile.
