@@ -113,7 +113,10 @@ func (b *Backlog) observe(latest sample) {
 			b.progressed = last.at
 		}
 	}
-	b.samples = slices.DeleteFunc(b.samples, func(s sample) bool { return s.End <= latest.Persisted || s.Persisted > latest.Persisted })
+	// An end may be too high, since it counts repeats and commits that were just made. Then it is
+	// never reached, but it is passed all the same if no more is waiting than has come since.
+	caughtUp := latest.End-latest.Persisted <= int64(b.added)
+	b.samples = slices.DeleteFunc(b.samples, func(s sample) bool { return caughtUp || s.End <= latest.Persisted || s.Persisted > latest.Persisted })
 	for len(b.samples) > 1 && latest.at.Sub(b.samples[1].at) > longestWindow {
 		b.samples = b.samples[1:]
 	}

@@ -95,6 +95,21 @@ func TestNobodyIsRefusedWhileThePersisterKeepsUp(t *testing.T) {
 	})
 }
 
+func TestAPauseBetweenBurstsIsNotTakenForASlowPersister(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var gateway Backlog
+		// The first probe counts 1,500 deltas that never move the position.
+		progress, call := Progress{End: 1500}, Write{User: "import", Deltas: 500, Waits: true}
+		probe := func(context.Context) (Progress, error) { return progress, nil }
+		require.NoError(t, gateway.Admit(t.Context(), call, probe))
+		time.Sleep(2 * time.Second)
+		progress = Progress{Persisted: 500, End: 500}
+		for range 4 {
+			require.NoError(t, gateway.Admit(t.Context(), call, probe))
+		}
+	})
+}
+
 func TestWritesAreTakenWhileThePersisterIsStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, gateway := &queue{stopped: true}, make([]Backlog, 1)
