@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +55,7 @@ In a table, \N is null. In CSV, an apostrophe guards text that a spreadsheet wou
 		job.Names = transfer.Names(entity, entities.Data)
 		job.AsOf, job.Snapshot = *asOf, !*live && slices.Contains(entity.Operations, dispatch.History)
 		job.Target = recordfile.TargetOf(entity)
-		job.Entity = client.For[json.RawMessage](broker.With(client.WithPatience(longPatience)), entity.Name, client.Role(r.role))
+		job.Broker, job.Entity, job.Role = broker.With(client.WithPatience(longPatience)), entity.Name, r.role
 		count := 0
 		err = writeOutput(cmd, *output, func(out io.Writer) (err error) {
 			// A bar would be torn by records on the same terminal.

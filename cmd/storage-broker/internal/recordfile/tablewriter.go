@@ -32,8 +32,9 @@ type TableWriter struct {
 	root    outField
 	columns []*outField
 	readers [record.MaxDepth + 1]objectReader
-	// row is the current record's cells, and count the records so far.
+	// row is the current record's cells, line those as CSV, and count the records so far.
 	row   []cell
+	line  []byte
 	count int
 	rows  *spool
 }
@@ -115,6 +116,8 @@ func (w *TableWriter) Add(encoded []byte) error {
 		return fmt.Errorf("the records have more than %d different fields, too many for a table; export NDJSON", excelize.MaxColumns)
 	case w.format == XLSX && w.count >= excelize.TotalRows:
 		return fmt.Errorf("a workbook holds at most %d records; export CSV or NDJSON", excelize.TotalRows-1)
+	case w.format == CSV:
+		return w.spoolLine()
 	}
 	return w.rows.add(w.count, w.row)
 }

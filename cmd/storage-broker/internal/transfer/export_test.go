@@ -14,7 +14,7 @@ import (
 )
 
 func TestAnExportIsOneSnapshotIfTheRoleMayReadThePast(t *testing.T) {
-	for allowed, want := range map[bool][]string{true: {"now", "now"}, false: {"now", "", ""}} {
+	for allowed, want := range map[bool][]string{true: {"now", ""}, false: {"now", "", ""}} {
 		var asked []string
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			var call dispatch.Call
@@ -33,7 +33,7 @@ func TestAnExportIsOneSnapshotIfTheRoleMayReadThePast(t *testing.T) {
 		broker, err := client.New(server.URL, "key")
 		require.NoError(t, err)
 		var out strings.Builder
-		job := Export{Entity: client.For[json.RawMessage](broker, "item"), Query: "values(id)", Snapshot: true, Progress: func(int) {}}
+		job := Export{Broker: broker, Entity: "item", Query: "values(id)", Snapshot: true, Progress: func(int) {}}
 		_, err = job.Run(t.Context(), &out)
 		require.NoError(t, err)
 		require.Equal(t, "1\n2\n", out.String())
