@@ -2,6 +2,7 @@ package entity
 
 import (
 	"database/sql/driver"
+	"reflect"
 
 	"storagebroker/broker/log"
 	"storagebroker/dispatch"
@@ -57,11 +58,19 @@ type Row struct {
 	Cells   []any
 }
 
+// InPlace reports whether a filled row takes the place of the one that was read. An undeclared key may come back as 7 where it was "7", which is another row.
+func (r *Row) InPlace() bool {
+	return !r.Deleted && r.StoredKey != nil && reflect.DeepEqual(r.StoredKey, any(r.KeyCell))
+}
+
 // Fill prepares a live row for writing, and returns the columns that its record does not fit.
-func (t *Table) Fill(row *Row, doc record.Object) (misfits []string) {
+// steady, if set, marks the columns that need no cells in a row that stays in place.
+func (t *Table) Fill(row *Row, doc record.Object, steady []bool) (misfits []string) {
 	key, _ := record.Get(doc, t.Key)
-	row.KeyCell = t.KeyCell(key)
-	row.Cells, misfits = t.AppendCells(make([]any, 0, 2*len(t.Columns)), doc)
+	if row.KeyCell = t.KeyCell(key); !row.InPlace() {
+		steady = nil
+	}
+	row.Cells, misfits = t.AppendCells(make([]any, 0, 2*len(t.Columns)), doc, steady)
 	return misfits
 }
 

@@ -102,7 +102,7 @@ func (s *Store) writeAudit(tx session, entries []dispatch.Audited) error {
 			if entry.Incarnation != "" {
 				indexed["incarnation"] = entry.Incarnation
 			}
-			insert.cells, _ = a.table.AppendCells(insert.cells, indexed)
+			insert.cells, _ = a.table.AppendCells(insert.cells, indexed, nil)
 		}
 	}
 	return tx.insert(insert)
@@ -143,6 +143,6 @@ func (s *Store) TrimAudit(ctx context.Context, before time.Time) error {
 
 // PurgeAudit drops the entries that name the users or records of any but a tenant's present incarnation.
 func (s *Store) PurgeAudit(ctx context.Context, tenant, present string) error {
-	cells, _ := s.audit.table.AppendCells(nil, record.Object{"tenant": tenant, "incarnation": present})
+	cells, _ := s.audit.table.AppendCells(nil, record.Object{"tenant": tenant, "incarnation": present}, nil)
 	return s.sweep(ctx, span{"sb_audit", "tenant = ?", rqlsql.KeyColumn, cells[:1]}, "DELETE FROM sb_audit", " AND incarnation <> ?", cells[1])
 }

@@ -46,7 +46,7 @@ func changeCells(writes []*entity.Writes) (changes, past rows) {
 	changes, past = changeRows, pastRows
 	for _, w := range writes {
 		var id any = w.Table.Entity
-		changes.cells = slices.Grow(changes.cells, len(w.Changes)*changes.width)
+		changes.reserve(len(w.Changes))
 		for i := range w.Changes {
 			c := &w.Changes[i]
 			changes.add(id, int64(c.Partition), c.Seq, c.Born, c.Former, c.Position, c.EventID, c.Key, c.Version, string(c.Type),

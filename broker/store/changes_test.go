@@ -112,7 +112,7 @@ func TestResealingReachesEveryVersionWhileWritesGoOn(t *testing.T) {
 			work := Rework{Resealed: true}
 			for i := range rows {
 				reseal(&rows[i].Body)
-				table.Fill(&rows[i], table.KeyOnly(rows[i].Key))
+				table.Fill(&rows[i], table.KeyOnly(rows[i].Key), nil)
 				work.Rows = append(work.Rows, &rows[i])
 			}
 			return work, nil

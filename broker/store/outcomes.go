@@ -35,7 +35,7 @@ var outcomeRows = into("sb_outcomes", "scope", "id", "item", "items", "fingerpri
 
 func outcomeCells(outcomes []dispatch.Outcome) rows {
 	insert := outcomeRows
-	insert.cells = make([]any, 0, len(outcomes)*insert.width)
+	insert.reserve(len(outcomes))
 	for i := range outcomes {
 		o := &outcomes[i]
 		var rare any

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -82,32 +81,40 @@ func readRows(from querier, t *entity.Table, keys []string) (all []entity.Row, _
 	return all, nil
 }
 
-// writeRows stores records and tombstones. steady, if set, marks the columns that no record which exists has changed.
+var tombstoneRows = into("sb_tombstones", "entity", "record_key", "version", "born", "doc", "sealed", "clocks", "at")
+
+// writeRows stores records and tombstones. steady is what they were filled with.
 func (s *Store) writeRows(tx session, t *entity.Table, written []*entity.Row, steady []bool) error {
-	insert, _ := insertStatement(t, nil)
-	update := s.updateStatement(t, steady)
-	tombstones := into("sb_tombstones", "entity", "record_key", "version", "born", "doc", "sealed", "clocks", "at")
-	tombstones.tail = s.dialect.upsert("version", "born", "doc", "sealed", "clocks", "at")
+	var insert, update rowStatement
+	tombstones := tombstoneRows
 	var removed, revived []any
-	insert.cells = make([]any, 0, len(written)*insert.width)
 	for _, row := range written {
-		// An undeclared key may come back as 7 where it was "7", which is another row.
-		stays := !row.Deleted && row.StoredKey != nil && reflect.DeepEqual(row.StoredKey, any(row.KeyCell))
-		if row.StoredKey != nil && !stays {
+		inPlace := row.InPlace()
+		if row.StoredKey != nil && !inPlace {
 			removed = append(removed, row.StoredKey)
 		}
-		if row.Deleted {
-			tombstones.add(t.Entity, row.Key, row.Version, row.Born, blob(row.Body.JSON), blob(row.Body.Sealed), row.Clocks, time.Now().UnixMilli())
-			continue
-		}
-		if row.Tombstoned {
+		if row.Tombstoned && !row.Deleted {
 			revived = append(revived, row.Key)
 		}
-		if stays {
+		switch {
+		case row.Deleted:
+			tombstones.add(t.Entity, row.Key, row.Version, row.Born, blob(row.Body.JSON), blob(row.Body.Sealed), row.Clocks, time.Now().UnixMilli())
+		case inPlace:
+			if update.table == nil {
+				update = s.updateStatement(t, steady)
+				update.reserve(len(written))
+			}
 			update.addRow(row)
-		} else {
+		default:
+			if insert.table == nil {
+				insert, _ = insertStatement(t, nil)
+				insert.reserve(len(written))
+			}
 			insert.addRow(row)
 		}
+	}
+	if tombstones.cells != nil {
+		tombstones.tail = s.dialect.upsert("version", "born", "doc", "sealed", "clocks", "at")
 	}
 	if err := postIn(tx, "DELETE FROM "+quoted(t)+" WHERE _key IN ", removed); err != nil {
 		return err

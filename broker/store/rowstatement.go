@@ -11,8 +11,6 @@ import (
 type rowStatement struct {
 	rows
 	table *entity.Table
-	// chosen has the indexes, among a row's Cells, of those that are written.
-	chosen []int
 }
 
 // insertStatement returns the statement for new rows, with all columns but the steady ones.
@@ -21,13 +19,9 @@ func insertStatement(t *entity.Table, steady []bool) (statement rowStatement, qu
 	if t.Checksums {
 		names = append(names, rqlsql.ChecksumColumn)
 	}
-	cell := 0
 	for i, column := range t.Columns {
-		for _, name := range column.Names() {
-			if steady == nil || !steady[i] {
-				names, statement.chosen = append(names, name), append(statement.chosen, cell)
-			}
-			cell++
+		if steady == nil || !steady[i] {
+			names = append(names, column.Names()...)
 		}
 	}
 	for i, name := range names {
@@ -56,8 +50,6 @@ func (r *rowStatement) addRow(row *entity.Row) {
 	if r.table.Checksums {
 		r.add(rqlsql.Checksum(row.Version, row.Body.JSON))
 	}
-	for _, cell := range r.chosen {
-		r.add(row.Cells[cell])
-	}
+	r.add(row.Cells...)
 	r.add(row.KeyCell)
 }

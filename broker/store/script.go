@@ -108,6 +108,9 @@ func (s *script) query(query string, args ...any) (*sql.Rows, error) {
 }
 
 func (s *script) insert(into rows) error {
+	if len(into.cells) == 0 {
+		return nil
+	}
 	row := placeholders(into.width)
 	for cells := into.cells; len(cells) > 0; {
 		s.start(into.head)

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -61,6 +62,9 @@ type rows struct {
 func into(table string, columns ...string) rows {
 	return rows{head: "INSERT INTO " + table + " (" + strings.Join(columns, ", ") + ") VALUES ", width: len(columns)}
 }
+
+// reserve makes room for a number of further rows.
+func (r *rows) reserve(count int) { r.cells = slices.Grow(r.cells, count*r.width) }
 
 func (r *rows) add(cells ...any) { r.cells = append(r.cells, cells...) }
 

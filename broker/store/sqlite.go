@@ -180,6 +180,9 @@ func (w *sqliteWriter) query(query string, args ...any) (*sql.Rows, error) {
 }
 
 func (w *sqliteWriter) insert(into rows) error {
+	if len(into.cells) == 0 {
+		return nil
+	}
 	// A failure rolls back the whole transaction, so SQLite need not keep a journal for each statement.
 	// An upsert would keep one all the same.
 	if into.update != "" {

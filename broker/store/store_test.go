@@ -97,7 +97,7 @@ func (d *draft) write(row entity.Row, doc record.Object, sealed []byte, steps in
 		fallthrough
 	default:
 		c.New = dispatch.Body{JSON: record.Encode(doc), Sealed: sealed}
-		require.Empty(d.t, d.Table.Fill(state, doc))
+		require.Empty(d.t, d.Table.Fill(state, doc, nil))
 	}
 	state.Version, state.Body, state.Deleted, state.Clocks = c.Version, c.New, doc == nil, []byte("{}")
 	d.Changes = append(d.Changes, c)

@@ -55,7 +55,9 @@ func (s *Store) Step(ctx context.Context, t *entity.Table, at Walk) ([]entity.Ro
 
 // Rework says what to write in place of some rows.
 type Rework struct {
+	// Steady is what the rows were filled with.
 	Rows              []*entity.Row
+	Steady            []bool
 	Released, Claimed []entity.Claim
 	// Resealed is set where the rows' bodies were sealed anew.
 	Resealed bool
@@ -83,7 +85,7 @@ func (s *Store) Rewrite(ctx context.Context, t *entity.Table, epoch int64, at Wa
 		if err := s.writeClaims(tx, t.Entity, work.Released, work.Claimed); err != nil {
 			return err
 		}
-		return s.writeRows(tx, t, work.Rows, nil)
+		return s.writeRows(tx, t, work.Rows, work.Steady)
 	})
 	return next, err
 }

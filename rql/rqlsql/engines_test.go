@@ -129,7 +129,7 @@ func (f *fixture) insert(t testing.TB, docs []record.Object) {
 				version, _ = given.Int64()
 			}
 			var misfits []string
-			cells, misfits = f.table.AppendCells(append(cells, f.table.KeyCell(doc["id"]), version), doc)
+			cells, misfits = f.table.AppendCells(append(cells, f.table.KeyCell(doc["id"]), version), doc, nil)
 			for i, column := range f.table.Columns {
 				f.table.Columns[i].Ready = column.Ready && !slices.Contains(misfits, column.Name)
 			}

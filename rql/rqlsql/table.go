@@ -61,10 +61,16 @@ func (t *Table) KeyCell(key record.Value) driver.Value {
 }
 
 // KeyCells returns every form in which a key with this text may be stored.
-func (t *Table) KeyCells(text string) []driver.Value {
-	var cells []driver.Value
+func (t *Table) KeyCells(text string) (bound []driver.Value) {
+	for _, stored := range t.keyCells(text) {
+		bound = append(bound, t.Dialect.bind(t.keySource().as, stored))
+	}
+	return bound
+}
+
+func (t *Table) keyCells(text string) (cells []cell) {
 	for _, key := range keyValues(text) {
-		if stored := t.KeyCell(key); stored != nil {
+		if stored, fit := t.keySource().encode(rql.ScalarOf(key, record.Undeclared)); fit == exact {
 			cells = append(cells, stored)
 		}
 	}
@@ -120,12 +126,15 @@ func (t *Table) indexed(paths []record.Path) []string {
 	return names
 }
 
-// AppendCells appends a record's cells for all of Columns, in the order of their
+// AppendCells appends a record's cells for all of Columns but those marked as skipped, in the order of their
 // Names. The record includes its encrypted fields in plain. Misfits names the
 // columns that cannot represent it, as when it was stored under another schema;
 // their cells are null, and they must not be Ready while the record is stored.
-func (t *Table) AppendCells(dst []any, doc record.Object) (cells []any, misfits []string) {
+func (t *Table) AppendCells(dst []any, doc record.Object, skipped []bool) (cells []any, misfits []string) {
 	for i := range t.Columns {
+		if skipped != nil && skipped[i] {
+			continue
+		}
 		column := &t.Columns[i]
 		parts, source := column.parts(), t.columnSource(column)
 		value, _ := record.Get(doc, column.Path)

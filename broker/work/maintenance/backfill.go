@@ -99,11 +99,15 @@ func (w *Worker) refill(ctx context.Context, e *entity.Entity, at store.Walk) (s
 	building := *e
 	building.Rules = slices.DeleteFunc(slices.Clone(e.Rules), func(rule entity.Rule) bool { return !unclaimed(rule) })
 	var misfits [][]string
+	steady := make([]bool, len(e.Table.Columns))
+	for i, column := range e.Table.Columns {
+		steady[i] = column.Ready && e.Layout.Converting == nil
+	}
 	next, err := w.Store.Rewrite(ctx, e.Table, e.Epoch, at, func(rows []entity.Row, source entity.ClaimSource) (store.Rework, error) {
 		misfits = make([][]string, len(rows))
 		docs, err := openAll(e, rows, func(i int, doc record.Object) (err error) {
 			if !rows[i].Deleted {
-				misfits[i] = e.Table.Fill(&rows[i], doc)
+				misfits[i] = e.Table.Fill(&rows[i], doc, steady)
 			}
 			if e.Layout.Backfill.Reseal {
 				rows[i].Body, err = e.Seal(doc)
@@ -114,7 +118,7 @@ func (w *Worker) refill(ctx context.Context, e *entity.Entity, at store.Walk) (s
 			return store.Rework{}, err
 		}
 		work, err := claimAll(&building, source, rows, docs, true)
-		work.Resealed = e.Layout.Backfill.Reseal
+		work.Steady, work.Resealed = steady, e.Layout.Backfill.Reseal
 		for i, doc := range docs {
 			if doc != nil {
 				work.Rows = append(work.Rows, &rows[i])
@@ -144,14 +148,17 @@ func claimAll(
 	e *entity.Entity, source entity.ClaimSource, rows []entity.Row, docs []record.Object, tolerate bool,
 ) (work store.Rework, err error) {
 	claims := plan.NewClaims(e, source)
-	for _, doc := range docs {
-		claims.Expect(nil, doc)
-	}
+	moves := make([]plan.Moves, len(docs))
+	_ = spread(len(docs), func(i int) error {
+		moves[i] = claims.Moves(nil, docs[i])
+		return nil
+	})
+	claims.Expect(slices.Concat(moves...))
 	for i, row := range rows {
 		if row.Deleted {
 			continue
 		}
-		err := claims.Move(row.Key, nil, docs[i], tolerate)
+		err := claims.Make(row.Key, moves[i], tolerate)
 		if taken := dispatch.AsProblem(err); taken != nil {
 			return work, duplicate(e, taken.Errors[0].Field, row.Key)
 		}

@@ -35,7 +35,11 @@ type move struct {
 	from, to string
 }
 
-func (c *Claims) moves(before, after record.Object) (moves []move) {
+// Moves are the unique values that one record gives up and takes.
+type Moves []move
+
+// Moves compares two states of a record. It is safe for concurrent use.
+func (c *Claims) Moves(before, after record.Object) (moves Moves) {
 	for i := range c.entity.Rules {
 		rule := &c.entity.Rules[i]
 		if before != nil && after != nil &&
@@ -49,9 +53,9 @@ func (c *Claims) moves(before, after record.Object) (moves []move) {
 	return moves
 }
 
-// Expect notes a likely Move, so that one Load serves many.
-func (c *Claims) Expect(before, after record.Object) {
-	for _, m := range c.moves(before, after) {
+// Expect notes likely moves, so that one Load serves many.
+func (c *Claims) Expect(moves Moves) {
+	for _, m := range moves {
 		c.expected = append(c.expected, m.from, m.to)
 	}
 }
@@ -69,6 +73,9 @@ func (c *Claims) Load(hashes ...string) error {
 	found, err := c.source(hashes)
 	if err != nil {
 		return err
+	}
+	if len(c.stored) == 0 {
+		c.stored, c.now = make(map[string][]entity.Claim, len(hashes)), make(map[string][]entity.Claim, len(hashes))
 	}
 	for _, hash := range hashes {
 		c.stored[hash], c.now[hash] = found[hash], slices.Clone(found[hash])
@@ -89,7 +96,11 @@ func (c *Claims) holders(hash, key string) (own, others bool) {
 // Move gives up a record's old values and takes its new ones. A value that another
 // record holds is a problem that changes nothing, unless clashes are tolerated.
 func (c *Claims) Move(key string, before, after record.Object, tolerate bool) error {
-	moves := c.moves(before, after)
+	return c.Make(key, c.Moves(before, after), tolerate)
+}
+
+// Make is Move for moves that are worked out already.
+func (c *Claims) Make(key string, moves Moves, tolerate bool) error {
 	for _, m := range moves {
 		if err := c.Load(m.from, m.to); err != nil {
 			return err
@@ -139,7 +150,7 @@ func (c *Claims) Release(key string, hashes []string) error {
 
 // Rivals returns the keys of the other records that hold values which a Move would take.
 func (c *Claims) Rivals(key string, before, after record.Object) (keys []string, err error) {
-	for _, m := range c.moves(before, after) {
+	for _, m := range c.Moves(before, after) {
 		if err := c.Load(m.to); err != nil {
 			return nil, err
 		}

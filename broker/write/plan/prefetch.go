@@ -69,10 +69,10 @@ func (p *planner) prefetchClaims(requests []*Request) error {
 			return
 		}
 		if stored := t.rows[r.Key].live(); stored == nil || r.ByValue || r.Operation == dispatch.Delete {
-			t.claims.Expect(nil, r.Payload)
-			t.claims.Expect(stored, nil)
+			t.claims.Expect(t.claims.Moves(nil, r.Payload))
+			t.claims.Expect(t.claims.Moves(stored, nil))
 		} else {
-			t.claims.Expect(stored, t.Merge(stored, r.Payload))
+			t.claims.Expect(t.claims.Moves(stored, t.Merge(stored, r.Payload)))
 		}
 	})
 	for _, t := range p.tables {

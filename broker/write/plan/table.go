@@ -162,13 +162,12 @@ func (t *table) setAside(r *Request, at time.Time, reason string) {
 func (t *table) finish() *entity.Writes {
 	w := &t.writes
 	w.Released, w.Claimed = t.claims.Difference()
-	w.Rows = make([]*entity.Row, len(t.written))
+	w.Rows, w.Steady = make([]*entity.Row, len(t.written)), t.steadyColumns()
 	for i, state := range t.written {
 		if w.Rows[i] = &state.Row; !state.Deleted {
-			w.Misfits = append(w.Misfits, t.Table.Fill(&state.Row, state.doc)...)
+			w.Misfits = append(w.Misfits, t.Table.Fill(&state.Row, state.doc, w.Steady)...)
 		}
 	}
-	w.Steady = t.steadyColumns()
 	if len(w.Rows)+len(w.Released)+len(w.DeadLetters) == 0 {
 		return nil
 	}
