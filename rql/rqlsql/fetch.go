@@ -48,10 +48,13 @@ func (s session) answerByKey(ctx context.Context, source *Source, key cell, rest
 	} else {
 		found, err = s.fetchOne(ctx, source.Table, key)
 	}
+	if s.related != nil && s.snapshot == nil {
+		s.related.fetched = append(s.related.fetched, fetched{source.Table, key, found})
+	}
 	if err != nil || found == nil {
 		return answer, err
 	}
-	if s.related != nil {
+	if s.related != nil && s.snapshot != nil {
 		if err := s.attach(ctx, []*row{found}, source.Rule, linksOf(rest)); err != nil {
 			return nil, err
 		}

@@ -74,11 +74,7 @@ func (p *pagePart) rejoin(query *rql.Query) {
 // answers returns an include's whole answer for each key, given how many times each appears.
 func (in *includer) answers(ctx context.Context, include rql.Include, times map[string]int) (map[string]*pagePart, error) {
 	keys := slices.Sorted(maps.Keys(times))
-	search := in.session.search(include.Relation, keys, include.Query)
-	results, err := search.totals(ctx)
-	if errors.Is(err, errInexact) {
-		results, err = in.evaluate(ctx, search, times)
-	}
+	results, err := in.results(ctx, include, keys, times)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +82,7 @@ func (in *includer) answers(ctx context.Context, include rql.Include, times map[
 	for i, key := range keys {
 		result, ok := results[key]
 		if !ok {
-			if result, err = rql.NewEvaluator(include.Query, search.table.Key, rql.Page{}).Result(); err != nil {
+			if result, err = rql.NewEvaluator(include.Query, in.session.related.sources[include.Entity].Table.Key, rql.Page{}).Result(); err != nil {
 				return nil, err
 			}
 		}
@@ -100,6 +96,19 @@ func (in *includer) answers(ctx context.Context, include rql.Include, times map[
 		return nil, err
 	}
 	return found, in.include(ctx, include.Query, parts)
+}
+
+// results answers an include's own query for those of some keys that have records.
+func (in *includer) results(ctx context.Context, include rql.Include, keys []string, times map[string]int) (map[string]rql.Result, error) {
+	if in.session.snapshot == nil {
+		return in.session.includedByKey(ctx, include, keys)
+	}
+	search := in.session.search(include.Relation, keys, include.Query)
+	results, err := search.totals(ctx)
+	if errors.Is(err, errInexact) {
+		return in.evaluate(ctx, search, times)
+	}
+	return results, err
 }
 
 func checkIncluded(rows, bytes int) error {

@@ -104,6 +104,33 @@ func TestRelatedRecordsAreOfTheSameMoment(t *testing.T) {
 	})
 }
 
+func TestARecordAndItsParentsAreOfTheSameMoment(t *testing.T) {
+	onEngines(t, func(t *testing.T, e engine) {
+		s := e.busyShop(t)
+		const query = "eq(id,7)&select(name)&include(order,select(name),include(customer,select(name)))"
+		for _, sent := range s.statements(t, "line", query) {
+			assert.True(t, sent.quick, "undisturbed, the read shares statements and takes no snapshot")
+		}
+		// Each round renames all three records at once, before another one of the read's statements.
+		for round := range int64(5) {
+			name, seen := fmt.Sprint("round", round), int64(0)
+			s.tables["line"].reader.observe = func(statement) {
+				if seen++; seen != round+1 {
+					return
+				}
+				for _, entity := range shopEntities {
+					doc := record.Encode(record.Object{"id": record.Int(7), "name": name, "orderId": record.Int(7), "customerId": record.Int(7)})
+					e.exec(t, "UPDATE "+entity+" SET _doc = ?, _version = ? WHERE _key = 7", doc, round+2)
+				}
+			}
+			got, err := s.read(t, "line", query, s.sources(nil))
+			require.NoError(t, err)
+			text := string(record.Encode(got))
+			assert.Contains(t, []int{0, 3}, strings.Count(text, name), text)
+		}
+	})
+}
+
 func TestASourceLearnsWhichRevealedFieldsWereShown(t *testing.T) {
 	s := openEngine(t, SQLite).busyShop(t)
 	s.tables["customer"].exec(t, `UPDATE customer SET _sealed = '{"card":"4111"}'`)

@@ -154,6 +154,9 @@ func (s session) read(ctx context.Context, source *Source, request Request) (Res
 	if page.Result, err = answer.Result(); err == nil {
 		err = (&includer{session: s}).include(ctx, query, []*pagePart{&page})
 	}
+	if err == nil {
+		err = s.confirm(ctx)
+	}
 	if err != nil || page.Next == nil {
 		return Result{Data: page.Data}, err
 	}

@@ -19,6 +19,8 @@ type related struct {
 	oddKeys map[string]bool
 	// changed has the changes of each source with a Past, the read's own included.
 	changed map[*Source]*changes
+	// fetched has the reads by key that were made outside a snapshot, in order.
+	fetched []fetched
 }
 
 // reach learns what a read must know of its tables before it is planned. It returns nil for a read of one table as it is.
@@ -28,6 +30,8 @@ func (s session) reach(ctx context.Context, own *Source, request Request) (*rela
 	switch {
 	case !relates && own.Past == nil:
 		return nil, nil //nolint:nilnil // such a read needs nothing
+	case s.snapshot == nil && readsOnlyByKey(own, request):
+		return &related{sources: request.Related}, nil
 	case s.snapshot == nil:
 		return nil, errNeedsSnapshot
 	}

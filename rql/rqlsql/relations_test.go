@@ -164,6 +164,17 @@ func (g generator) question(entity string, depth int) question {
 	return q
 }
 
+// withParents asks for a record, the one that it refers to, and so on, with no path through a relation.
+func (g generator) withParents(entity, filter string, depth int) question {
+	q := question{entity: entity, text: filter + pick(g, "", "", g.filter(1)+"&") + "select(id,name)"}
+	if r := shopReferences[slices.Index(shopEntities, entity)]; depth > 0 {
+		parent := g.withParents(r.to, "", depth-1)
+		parent.relation = r.name
+		q.includes = []question{parent}
+	}
+	return q
+}
+
 func (g generator) included(relation, entity string, many bool, depth int) question {
 	q := g.question(entity, depth-1)
 	q.relation, q.many = relation, many
@@ -217,6 +228,9 @@ func (s *shop) checkAgreement(t *testing.T, g generator, count int) {
 			rules[entity], label = rule, label+" "+entity+":"+text
 		}
 		q, m := g.question(pick(g, shopEntities...), 2), s.model(rules)
+		if g.IntN(8) == 0 {
+			q = g.withParents(q.entity, pick(g, "id=3&", "id=4&", "id=5&"), 2)
+		}
 		want := m.answer(t, q, m.records[q.entity])
 		if _, isList := want.([]record.Value); isList {
 			q.text += pick(g, "", "&limit(9)", "&limit(25)") // the size of a page
