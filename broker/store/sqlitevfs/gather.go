@@ -1,6 +1,7 @@
 package sqlitevfs
 
 import (
+	"encoding/binary"
 	"unsafe"
 
 	"modernc.org/libc"
@@ -8,24 +9,24 @@ import (
 )
 
 // SQLite appends each page to its write-ahead log with two system calls. Here adjoining writes wait in a buffer until
-// the connection does anything else with the log. A commit syncs the log before it tells readers of its pages.
+// the transaction's last page has come, or the connection does anything else with the log.
 
 // gatherBytes is just below the most that SQLite hands to one system call.
 const gatherBytes = 127 << 10
 
-// pendingWrites are size bytes in a buffer, which belong at an offset of the log.
+// pendingWrites are those of one transaction: size bytes in a buffer, which belong at an offset of the log.
 type pendingWrites struct {
 	buffer uintptr
 	size   int32
 	offset int64
+	// committing is set from the header of the last page on. Readers will soon be told of the pages, so nothing more may wait.
+	committing bool
+	// failure is the code of a flush that failed. SQLite took those writes for done, so the transaction must not commit.
+	failure int32
 }
 
 // gatherWrites sets up a log that was just opened.
-func gatherWrites(tls *libc.TLS, log, database uintptr) {
-	// Without this property SQLite pads a commit, partly after the sync.
-	if funcAt[fileFunc](systemMethods(database).FxDeviceCharacteristics)(tls, database)&sqlite3.SQLITE_IOCAP_POWERSAFE_OVERWRITE == 0 {
-		return
-	}
+func gatherWrites(log, database uintptr) {
 	own, partner := extensionOf(log), extensionOf(database)
 	own.partner, partner.partner = database, log
 	own.methods.FxWrite, own.methods.FxRead = addressOf[transferFunc](writeLog), addressOf[transferFunc](readLog)
@@ -48,19 +49,28 @@ func writeLog(tls *libc.TLS, log, data uintptr, size int32, offset int64) int32 
 		}
 	}
 	// A page has at most 64 KiB, so it fits.
-	copy(unsafe.Slice(at[byte](p.buffer), gatherBytes)[p.size:p.size+size], unsafe.Slice(at[byte](data), size))
-	p.size += size
+	written := unsafe.Slice(at[byte](data), size)
+	copy(unsafe.Slice(at[byte](p.buffer), gatherBytes)[p.size:p.size+size], written)
+	if p.size += size; p.committing {
+		return flush(tls, log)
+	}
+	p.committing = isCommitHeader(written)
 	return sqlite3.SQLITE_OK
 }
 
-// flush empties the buffer. If that fails, so does the transaction that filled it.
+// isCommitHeader recognizes the header of a transaction's last page, which alone has the database's size.
+func isCommitHeader(written []byte) bool {
+	const headerBytes = 24
+	return len(written) == headerBytes && binary.BigEndian.Uint32(written[4:]) != 0
+}
+
 func flush(tls *libc.TLS, log uintptr) int32 {
 	p := &extensionOf(log).pending
-	size := p.size
-	if p.size = 0; size == 0 {
-		return sqlite3.SQLITE_OK
+	if p.size > 0 && p.failure == sqlite3.SQLITE_OK {
+		p.failure = funcAt[transferFunc](systemMethods(log).FxWrite)(tls, log, p.buffer, p.size, p.offset)
 	}
-	return funcAt[transferFunc](systemMethods(log).FxWrite)(tls, log, p.buffer, size, p.offset)
+	p.size = 0
+	return p.failure
 }
 
 func afterFlush(tls *libc.TLS, log uintptr, call func(system *sqlite3.Tsqlite3_io_methods) int32) int32 {
@@ -100,7 +110,8 @@ func closeLog(tls *libc.TLS, log uintptr) int32 {
 func lockLog(tls *libc.TLS, database uintptr, first, count, flags int32) int32 {
 	const writerLock = 0
 	if log := extensionOf(database).partner; log != 0 && first == writerLock && flags&sqlite3.SQLITE_SHM_UNLOCK != 0 {
-		extensionOf(log).pending.size = 0
+		p := &extensionOf(log).pending
+		*p = pendingWrites{buffer: p.buffer}
 	}
 	return funcAt[lockFunc](systemMethods(database).FxShmLock)(tls, database, first, count, flags)
 }

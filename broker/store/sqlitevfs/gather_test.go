@@ -9,7 +9,7 @@ import (
 )
 
 // Two connections take turns. Their caches are so small that transactions spill into the log, read their
-// own pages back and overwrite them, and every other round one rolls back before the other commits.
+// own pages back and overwrite them, and one rolls back before the other commits. One never syncs.
 func TestEachConnectionSeesJustWhatWasCommitted(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "rows.db")
 	connect := func(options string) *sql.DB {
@@ -23,7 +23,7 @@ func TestEachConnectionSeesJustWhatWasCommitted(t *testing.T) {
 		_, err := db.Exec(statements, args...)
 		require.NoError(t, err)
 	}
-	writers, plain := []*sql.DB{connect("&vfs=" + Name()), connect("&vfs=" + Name())}, connect("")
+	writers, plain := []*sql.DB{connect("&vfs=" + Name()), connect("&_pragma=synchronous(OFF)&vfs=" + Name())}, connect("")
 	exec(writers[0], "PRAGMA journal_mode(WAL); CREATE TABLE t (k INTEGER PRIMARY KEY, n INT, padding BLOB)")
 	const insert = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < ?) INSERT INTO t (n, padding) SELECT 0, randomblob(900) FROM c"
 	rows, sum := 0, 0

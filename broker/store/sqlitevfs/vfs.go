@@ -37,7 +37,7 @@ var (
 	extensionOffset uintptr
 )
 
-// Name registers the VFS and returns its name. A connection that writes through it must have synchronous = FULL, which is SQLite's default.
+// Name registers the VFS and returns its name.
 var Name = sync.OnceValue(func() string {
 	const name, alignment = "broker", 8
 	tls := libc.NewTLS()
@@ -60,7 +60,7 @@ func open(tls *libc.TLS, _, name, file uintptr, flags int32, outFlags uintptr) i
 	*own = extension{methods: *at[sqlite3.Tsqlite3_io_methods](opened.FpMethods), system: opened.FpMethods}
 	opened.FpMethods = file + extensionOffset
 	if flags&sqlite3.SQLITE_OPEN_WAL != 0 {
-		gatherWrites(tls, file, sqlite3.Xsqlite3_database_file_object(tls, name))
+		gatherWrites(file, sqlite3.Xsqlite3_database_file_object(tls, name))
 	} else {
 		own.methods.FxWrite = addressOf[transferFunc](writeBlanked)
 	}
