@@ -131,6 +131,19 @@ func TestARecordAndItsParentsAreOfTheSameMoment(t *testing.T) {
 	})
 }
 
+func TestAParentThatIsReplacedDuringTheReadIsNotMissed(t *testing.T) {
+	s := openEngine(t, SQLite).busyShop(t)
+	seen := 0
+	s.tables["orders"].reader.observe = func(statement) {
+		if seen++; seen == 2 {
+			s.tables["orders"].exec(t, `UPDATE orders SET _doc = '{"id":7,"customerId":8}', _version = 2 WHERE _key = 7; DELETE FROM customer WHERE _key = 7`)
+		}
+	}
+	got, err := s.read(t, "orders", "eq(id,7)&select(id)&include(customer,(values(id)&one()))", s.sources(nil))
+	require.NoError(t, err)
+	assert.JSONEq(t, `[{"id":7,"customer":8}]`, string(record.Encode(got)))
+}
+
 func TestASourceLearnsWhichRevealedFieldsWereShown(t *testing.T) {
 	s := openEngine(t, SQLite).busyShop(t)
 	s.tables["customer"].exec(t, `UPDATE customer SET _sealed = '{"card":"4111"}'`)

@@ -22,13 +22,16 @@ type fetched struct {
 // readsOnlyByKey reports whether a query needs one row by its key, and one for each include.
 func readsOnlyByKey(own *Source, request Request) bool {
 	key, _ := onlyKey(own.Table, request.Query)
-	return key != nil && own.Past == nil && !request.Query.Follows() && includesByKey(request.Query, request.Related)
+	return key != nil && own.repeatable() && !request.Query.Follows() && includesByKey(request.Query, request.Related)
 }
+
+// repeatable reports whether the source's rows are those of the table, and nobody is told of an attempt that is dropped.
+func (s *Source) repeatable() bool { return s.Past == nil && s.Shown == nil }
 
 func includesByKey(query *rql.Query, sources map[string]*Source) bool {
 	return !slices.ContainsFunc(query.Includes, func(include rql.Include) bool {
 		source := sources[include.Entity]
-		return include.Many || source.Past != nil || !slices.Equal(include.To, source.Table.Key) || !includesByKey(include.Query, sources)
+		return include.Many || !source.repeatable() || !slices.Equal(include.To, source.Table.Key) || !includesByKey(include.Query, sources)
 	})
 }
 
@@ -39,18 +42,23 @@ func (s session) includedByKey(ctx context.Context, include rql.Include, keys []
 	if len(keys) == 1 && keys[0] != "" {
 		cells = source.Table.keyCells(keys[0])
 	}
-	switch {
-	case len(keys) > 1 || len(cells) > 1:
-		return nil, errNeedsSnapshot
-	case len(cells) == 0:
+	if len(keys) <= 1 && len(cells) == 0 {
 		return map[string]rql.Result{}, nil
 	}
-	answer, err := s.answerByKey(ctx, source, cells[0], include.Query, nil)
-	if err != nil {
-		return nil, err
+	// A record is stored as 7 or as "7", so finding one form settles it. Finding neither takes two reads, which are of no one moment.
+	for _, key := range slices.Backward(cells) {
+		answer, err := s.answerByKey(ctx, source, key, include.Query, nil)
+		if err != nil {
+			return nil, err
+		}
+		if last := len(s.related.fetched) - 1; s.related.fetched[last].row == nil && len(cells) > 1 {
+			s.related.fetched = s.related.fetched[:last]
+			continue
+		}
+		result, err := answer.Result()
+		return map[string]rql.Result{keys[0]: result}, err
 	}
-	result, err := answer.Result()
-	return map[string]rql.Result{keys[0]: result}, err
+	return nil, errNeedsSnapshot
 }
 
 // confirm checks that the rows which a read has fetched were all there at one moment.

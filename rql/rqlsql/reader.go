@@ -1,6 +1,7 @@
 package rqlsql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -154,8 +155,8 @@ func (s session) read(ctx context.Context, source *Source, request Request) (Res
 	if page.Result, err = answer.Result(); err == nil {
 		err = (&includer{session: s}).include(ctx, query, []*pagePart{&page})
 	}
-	if err == nil {
-		err = s.confirm(ctx)
+	if err == nil || dispatch.AsProblem(err) != nil { // a refusal too must hold at one moment
+		err = cmp.Or(s.confirm(ctx), err)
 	}
 	if err != nil || page.Next == nil {
 		return Result{Data: page.Data}, err
