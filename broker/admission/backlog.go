@@ -113,8 +113,8 @@ func (b *Backlog) observe(latest sample) {
 			b.progressed = last.at
 		}
 	}
-	// An end may be too high, since it counts repeats and commits that were just made. Then it is
-	// never reached, but it is passed all the same if no more is waiting than has come since.
+	// An end may be too high, since it counts repeats and commits that were just made. But if
+	// no more is waiting than was admitted since the last probe, all that came earlier is persisted.
 	caughtUp := latest.End-latest.Persisted <= int64(b.added)
 	b.samples = slices.DeleteFunc(b.samples, func(s sample) bool { return caughtUp || s.End <= latest.Persisted || s.Persisted > latest.Persisted })
 	for len(b.samples) > 1 && latest.at.Sub(b.samples[1].at) > longestWindow {

@@ -83,7 +83,7 @@ func readRows(from querier, t *entity.Table, keys []string) (all []entity.Row, _
 
 var tombstoneRows = into("sb_tombstones", "entity", "record_key", "version", "born", "doc", "sealed", "clocks", "at")
 
-// writeRows stores records and tombstones. steady is what they were filled with.
+// writeRows stores records and tombstones. steady marks the columns that they were filled without.
 func (s *Store) writeRows(tx session, t *entity.Table, written []*entity.Row, steady []bool) error {
 	var insert, update rowStatement
 	tombstones := tombstoneRows

@@ -55,8 +55,8 @@ func (s *Store) Step(ctx context.Context, t *entity.Table, at Walk) ([]entity.Ro
 
 // Rework says what to write in place of some rows.
 type Rework struct {
-	// Steady is what the rows were filled with.
-	Rows              []*entity.Row
+	Rows []*entity.Row
+	// Steady marks the columns that the rows were filled without.
 	Steady            []bool
 	Released, Claimed []entity.Claim
 	// Resealed is set where the rows' bodies were sealed anew.

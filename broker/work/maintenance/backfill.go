@@ -101,7 +101,7 @@ func (w *Worker) refill(ctx context.Context, e *entity.Entity, at store.Walk) (s
 	var misfits [][]string
 	steady := make([]bool, len(e.Table.Columns))
 	for i, column := range e.Table.Columns {
-		steady[i] = column.Ready && e.Layout.Converting == nil
+		steady[i] = column.Ready && e.Layout.Converting == nil && !e.Converts() // an upgraded record may need other cells
 	}
 	next, err := w.Store.Rewrite(ctx, e.Table, e.Epoch, at, func(rows []entity.Row, source entity.ClaimSource) (store.Rework, error) {
 		misfits = make([][]string, len(rows))

@@ -32,7 +32,8 @@ func (w *TableWriter) writeCSV(ctx context.Context, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		laterColumns := max(0, len(w.columns)-max(1, row.line))
+		spelledColumns := max(1, row.line) // an empty line is one empty cell
+		laterColumns := max(0, len(w.columns)-spelledColumns)
 		_, _ = lines.WriteString(row.cells[0])
 		if _, err := lines.WriteString(strings.Repeat(",", laterColumns) + "\n"); err != nil {
 			return err
