@@ -18,7 +18,7 @@ func peerTrials(l *lab) []trial {
 		versus("Read by key, MySQL", read(servers), onMySQL, (*peer).read,
 			servers.reads(sharedFloor, "/shared-read"), servers.reads(statementFloor, "/read"), over(constantFloor, servers.floor, (*floor).constant)),
 		versus("20 filtered rows, MySQL", filter(servers), onMySQL, (*peer).filter, over(statementFloor, servers.floor, (*floor).filter)),
-		versus("Create, persisted, Kafka and MySQL", create(servers), onMySQL, (*peer).create,
+		versus("Create, persisted, Kafka and MySQL", create(servers).onJava(), onMySQL, (*peer).create,
 			servers.creates(sharedFloor, "/shared-create"), servers.creates(statementFloor, "/create")),
 		versus("Create, accepted, Kafka", over("broker", servers.written, (*entity).accept).settling(servers.written), onKafka, (*peer).create,
 			servers.creates(produceFloor, "/produce"), over(gatewayAlone, gatewayOnly, (*entity).accept)),
@@ -61,7 +61,7 @@ func atPeersRate(r *result) trial {
 			return nil
 		}}}}
 	if fastest := r.find(fastestPeer); fastest != nil {
-		t.rate, t.sides = fastest.figure(rate), []side{r.sides[0], {name: fastest.name, peer: true, known: fastest.samples}}
+		t.rate, t.sides = fastest.figure(rate), []side{{name: r.sides[0].name, run: r.sides[0].run}, {name: fastest.name, peer: true, known: fastest.samples}}
 	}
 	return t
 }

@@ -47,7 +47,7 @@ func scaleTrials(l *lab) []trial {
 		most("creates", over(oneOfEach, newEntity(single, 0, ""), (*entity).create)),
 		most("transfers", transferring(oneOfEach, newBank(single, l.size/5), &chooser{accounts: l.size / 5})),
 		// The sizing table takes its writes from this one, whose batches are more like those of a busy broker.
-		{name: scaleFollowed, connections: 256, headlines: []headline{{of: cost}}, sides: []side{{name: oneOfEach, run: func(p pace) sample {
+		{name: scaleFollowed, connections: 256, headlines: []headline{{of: cost}}, sides: []side{{name: oneOfEach, java: true, run: func(p pace) sample {
 			e := followed()
 			return p.measure(func() tally {
 				t := hammer(e.endpoint(), p, e.create)

@@ -55,7 +55,7 @@ func (l *lab) searchTrials(b *backEnds) (indexing, searching trial) {
 		searching.name += ", OpenSearch"
 		direct := func() engine { return engine{indexed(), strings.TrimPrefix(b.set().Search, "http://")} }
 		indexing.sides = append(indexing.sides, single(engineFloor, b.set, func(set brokertest.BackEnds) int { return l.bulkIndex(set.Search, records) }))
-		searching.sides = append(searching.sides, over(engineFloor, direct, engine.search))
+		searching.sides = []side{searching.sides[0].onJava(), over(engineFloor, direct, engine.search).onJava()}
 		return indexing, searching
 	}
 	index := sync.OnceValue(func() bleve.Index { return l.bleveIndex(records) })

@@ -117,11 +117,6 @@ func transferTrials(l *lab) (trials []trial) {
 	return trials
 }
 
-func (s side) asPeer() side {
-	s.peer = true
-	return s
-}
-
 // createBank makes MySQL's accounts and its procedure, which like every baseline locks the lower key first, so that none deadlocks.
 func (d database) createBank(accounts int) {
 	must(d.Exec("CREATE TABLE accounts (id INT PRIMARY KEY, balance BIGINT NOT NULL CHECK (balance >= 0))"))

@@ -30,9 +30,32 @@ type trial struct {
 type side struct {
 	name string
 	peer bool
+	// java marks a side that is the first to give Kafka or OpenSearch its kind of work.
+	java bool
 	run  func(pace) sample
 	// known are figures from an earlier trial, in place of runs.
 	known []sample
+}
+
+func (s side) asPeer() side {
+	s.peer = true
+	return s
+}
+
+func (s side) onJava() side {
+	s.java = true
+	return s
+}
+
+// warmUp is the length of the run that is not counted. Java and Node.js compile their code as it runs, on the same cores.
+func (s side) warmUp(span time.Duration) time.Duration {
+	switch {
+	case s.java:
+		return 60 * span
+	case s.peer:
+		return 4 * span
+	}
+	return span / 2
 }
 
 // server is something that takes HTTP requests.
@@ -151,10 +174,8 @@ func (l *lab) run(t trial, span time.Duration) *result {
 				continue
 			}
 			p := pace{connections: cmp.Or(t.connections, 64), rate: t.rate, span: span, processes: &l.processes}
-			if round == 0 && o.peer {
-				p.span *= 2 // for its compiler and its pools
-			} else if round == 0 {
-				p.span /= 2
+			if round == 0 {
+				p.span = o.warmUp(span)
 			}
 			if round == last && l.profiles != "" && !o.peer {
 				p.profile = filepath.Join(l.profiles, slug(t.name)+"."+slug(o.name))
