@@ -92,7 +92,7 @@ func main() {
 	}
 }
 
-// commandLine spells arguments so that a shell passes them on as they are.
+// commandLine joins arguments for the report's heading, and quotes those with spaces or a regexp's operators.
 func commandLine(args []string) string {
 	words := slices.Clone(args)
 	for i, word := range words {

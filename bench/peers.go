@@ -61,7 +61,9 @@ func atPeersRate(r *result) trial {
 			return nil
 		}}}}
 	if fastest := r.find(fastestPeer); fastest != nil {
-		t.rate, t.sides = fastest.figure(rate), []side{{name: r.sides[0].name, run: r.sides[0].run}, {name: fastest.name, peer: true, known: fastest.samples}}
+		broker := r.sides[0]
+		broker.java = false // The first trial has warmed the servers up.
+		t.rate, t.sides = fastest.figure(rate), []side{broker, {name: fastest.name, peer: true, known: fastest.samples}}
 	}
 	return t
 }
