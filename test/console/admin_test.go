@@ -114,8 +114,9 @@ func (s suite) keys(t *testing.T) {
 	p.look("keys")
 
 	p.fill("claims", `{"country": "FR", "account": `+bigKey+`}`)
-	x, y := p.aim("Issue")
-	p.do(chromedp.MouseClickXY(x, y), chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+	p.mouse("Issue", func(x, y float64) {
+		p.do(chromedp.MouseClickXY(x, y), chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+	})
 	p.shows("tbody tr:last-child td:nth-child(-n+3)", markup, "clerk", `{"account": `+bigKey+`, "country": "FR"}`)
 	p.click("Browse records with it")
 	p.shows(firstCells, "3")

@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"context"
+	_ "embed"
 	"flag"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/input"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,6 +23,9 @@ import (
 )
 
 var screenshots = flag.String("screenshots", "", "a folder in which to save a picture of each view")
+
+//go:embed testdata/probe.js
+var probe string
 
 // startBrowser starts Chromium, or skips the test if there is none.
 func startBrowser(t *testing.T) context.Context {
@@ -53,12 +58,9 @@ func openPage(browser context.Context, t *testing.T, url string) page {
 	ctx, cancel := context.WithTimeout(tab, 4*patience)
 	t.Cleanup(cancel)
 	p := page{t, ctx}
+	_, err := chromedp.Call(ctx, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: probe})
+	require.NoError(t, err)
 	p.do(chromedp.EmulateViewport(1200, 720), chromedp.Navigate(url))
-	p.evaluate(`window.faults = [];
-		for (const kind of ["error", "unhandledrejection", "securitypolicyviolation"])
-			addEventListener(kind, (e) => faults.push(e.message ?? e.reason ?? e.violatedDirective));
-		window.questions = [];
-		window.confirm = (question) => questions.push(question) && !window.declines;`)
 	t.Cleanup(func() {
 		assert.Empty(t, p.evaluate(`window.faults?.join() ?? ""`))
 		if t.Failed() {
@@ -103,7 +105,7 @@ func (p page) aim(text string) (x, y float64) {
 	p.t.Helper()
 	script := fmt.Sprintf(`{
 		const all = document.querySelectorAll("a, button:enabled:not([aria-disabled=true], [aria-busy]), td, li[role=option], label.check");
-		const found = [...all].findLast((e) => (e.textContent === %[1]q || e.ariaLabel === %[1]q) && e.checkVisibility());
+		const found = window.aimed = [...all].findLast((e) => (e.textContent === %[1]q || e.ariaLabel === %[1]q) && e.checkVisibility());
 		found?.scrollIntoView({ block: "nearest", inline: "nearest" });
 		const box = found?.getBoundingClientRect();
 		const [x, y] = box ? [box.x + box.width / 2, box.y + box.height / 2] : [0, 0];
@@ -116,10 +118,18 @@ func (p page) aim(text string) (x, y float64) {
 	return x, y
 }
 
-// click clicks with the mouse on what aim finds.
+// mouse performs a gesture on what aim finds, again if that has moved away meanwhile. It returns once the view that a link leads to is shown.
+func (p page) mouse(text string, gesture func(x, y float64)) {
+	p.t.Helper()
+	for missed := true; missed; missed = p.evaluate("window.missed") == "true" {
+		gesture(p.aim(text))
+	}
+	p.holds("routing === 0")
+}
+
 func (p page) click(text string) {
 	p.t.Helper()
-	p.do(chromedp.MouseClickXY(p.aim(text)))
+	p.mouse(text, func(x, y float64) { p.do(chromedp.MouseClickXY(x, y)) })
 }
 
 // fill replaces the text of a field, or chooses in a list.
