@@ -200,7 +200,7 @@ func testMissingTopic(t *testing.T, c client) {
 	require.ErrorIs(t, c.failure(c.reader(gone, 0, 0)), log.ErrNoTopic)
 	_, _, err := c.Bounds(c.ctx, gone, 0)
 	require.ErrorIs(t, err, log.ErrNoTopic)
-	require.ErrorIs(t, c.Commit(c.ctx, "group", gone, 0, 1), log.ErrNoTopic)
+	require.ErrorIs(t, c.Commit(c.ctx, "group", gone, 0, log.GroupOffset{Offset: 1}), log.ErrNoTopic)
 }
 
 func testTrim(t *testing.T, c client) {
@@ -237,15 +237,15 @@ func testTrim(t *testing.T, c client) {
 
 func testCommits(t *testing.T, c client) {
 	name, group := c.topic(2), freshName()
-	committed := func(partition int32) int64 {
-		offset, err := c.Committed(c.ctx, group, name, partition)
+	committed := func(partition int32) log.GroupOffset {
+		at, err := c.Committed(c.ctx, group, name, partition)
 		require.NoError(t, err)
-		return offset
+		return at
 	}
-	assert.EqualValues(t, -1, committed(0))
-	for _, offset := range []int64{7, 0} {
-		require.NoError(t, c.Commit(c.ctx, group, name, 1, offset))
-		assert.Equal(t, offset, committed(1))
+	assert.EqualValues(t, -1, committed(0).Offset)
+	for _, at := range []log.GroupOffset{{Offset: 7, Metadata: "12"}, {Offset: 0}} {
+		require.NoError(t, c.Commit(c.ctx, group, name, 1, at))
+		assert.Equal(t, at, committed(1))
 	}
-	assert.EqualValues(t, -1, committed(0))
+	assert.EqualValues(t, -1, committed(0).Offset)
 }

@@ -37,9 +37,9 @@ type Topics interface {
 	// Trim drops a partition's messages that are both older than before and below the offset limit.
 	Trim(ctx context.Context, name string, partition int32, before time.Time, limit int64) error
 
-	// Commit records a consumer group's next offset in a partition, and Committed returns it, or -1.
-	Commit(ctx context.Context, group, name string, partition int32, offset int64) error
-	Committed(ctx context.Context, group, name string, partition int32) (int64, error)
+	// Commit records where a consumer group stands in a partition. Committed returns that, or an offset of -1.
+	Commit(ctx context.Context, group, name string, partition int32, at GroupOffset) error
+	Committed(ctx context.Context, group, name string, partition int32) (GroupOffset, error)
 
 	// Close ends every call in progress with ErrClosed.
 	Close()
@@ -55,6 +55,12 @@ type Reader interface {
 	// StopAt makes Next return io.EOF once it has passed every offset below end. Call it before Next.
 	StopAt(end int64)
 	Close()
+}
+
+// GroupOffset is what a consumer group has committed in a partition: its next offset, and any text of its own.
+type GroupOffset struct {
+	Offset   int64
+	Metadata string
 }
 
 // Spec describes a topic that should exist.

@@ -141,7 +141,7 @@ func (c *partitionCopy) run(ctx context.Context) error {
 	}
 	var unplaced []string
 	for group := range c.groups {
-		if err := c.Kafka.Commit(ctx, group, c.topic, c.partition, offsets[group]); errors.Is(err, log.ErrRefused) {
+		if err := c.Kafka.Commit(ctx, group, c.topic, c.partition, log.GroupOffset{Offset: offsets[group]}); errors.Is(err, log.ErrRefused) {
 			unplaced = append(unplaced, group)
 		} else if err != nil {
 			return fmt.Errorf("the offset of consumer group %q: %w", group, err)

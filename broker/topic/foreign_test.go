@@ -12,6 +12,8 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"storagebroker/broker/log"
 )
 
 // These are the conformance tests in which other Kafka clients take part.
@@ -82,7 +84,7 @@ func (f firstMessage) ConsumeClaim(session sarama.ConsumerGroupSession, claim sa
 func testConsumerGroup(t *testing.T, c client) {
 	name, group := c.topic(1), freshName()
 	c.write(name, "a", "b", "c")
-	require.NoError(t, c.Commit(c.ctx, group, name, 0, 1))
+	require.NoError(t, c.Commit(c.ctx, group, name, 0, log.GroupOffset{Offset: 1}))
 
 	settings := sarama.NewConfig()
 	settings.Consumer.MaxWaitTime = 100 * time.Millisecond
@@ -93,9 +95,9 @@ func testConsumerGroup(t *testing.T, c client) {
 	require.NoError(t, member.Close())
 	require.Len(t, got, 1)
 	assert.Equal(t, "b", <-got)
-	offset, err := c.Committed(c.ctx, group, name, 0)
+	committed, err := c.Committed(c.ctx, group, name, 0)
 	require.NoError(t, err)
-	assert.EqualValues(t, 2, offset)
+	assert.EqualValues(t, 2, committed.Offset)
 }
 
 func testKcat(t *testing.T, c client) {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"storagebroker/broker/log"
 )
 
 // Bounds returns the offset of a partition's first message, and the offset after its last committed one.
@@ -72,12 +74,12 @@ func (c *Cluster) offsetAt(ctx context.Context, at place, millis int64) (offset 
 	return offset, err
 }
 
-// Commit records a group's next offset in a partition, without joining the group.
+// Commit records where a group stands in a partition, without joining the group.
 // Kafka forgets it after offsets.retention.minutes (seven days by default) with no further commit.
-func (c *Cluster) Commit(ctx context.Context, group, name string, partition int32, offset int64) error {
+func (c *Cluster) Commit(ctx context.Context, group, name string, partition int32, at log.GroupOffset) error {
 	return c.atCoordinator(ctx, group, name, func(coordinator *node) error {
 		request := &sarama.OffsetCommitRequest{Version: 5, ConsumerGroup: group, ConsumerGroupGeneration: sarama.GroupGenerationUndefined}
-		request.AddBlock(name, partition, offset, 0, "")
+		request.AddBlock(name, partition, at.Offset, 0, at.Metadata)
 		answer, err := ask(ctx, coordinator, (*sarama.Broker).CommitOffset, request)
 		if err != nil {
 			return err
@@ -90,9 +92,9 @@ func (c *Cluster) Commit(ctx context.Context, group, name string, partition int3
 	})
 }
 
-// Committed returns the offset that a group last committed in a partition, or -1 if there is none.
-func (c *Cluster) Committed(ctx context.Context, group, name string, partition int32) (int64, error) {
-	offset := int64(-1)
+// Committed returns what a group last committed in a partition, or an offset of -1.
+func (c *Cluster) Committed(ctx context.Context, group, name string, partition int32) (log.GroupOffset, error) {
+	at := log.GroupOffset{Offset: -1}
 	err := c.atCoordinator(ctx, group, name, func(coordinator *node) error {
 		request := &sarama.OffsetFetchRequest{Version: 5, ConsumerGroup: group}
 		request.AddPartition(name, partition)
@@ -101,12 +103,12 @@ func (c *Cluster) Committed(ctx context.Context, group, name string, partition i
 			return err
 		}
 		if block := answer.GetBlock(name, partition); block != nil && answer.Err == sarama.ErrNoError {
-			offset = block.Offset
+			at = log.GroupOffset{Offset: block.Offset, Metadata: block.Metadata}
 			return refusal(block.Err)
 		}
 		return refusal(answer.Err)
 	})
-	return offset, err
+	return at, err
 }
 
 // atCoordinator runs attempt against the broker that keeps a group's offsets, if the topic exists.

@@ -17,10 +17,6 @@ import (
 // Outcomes make a repeated delta harmless. So when a topic is not as it was read, the persister goes back
 // to its first message and reads all of it again. What the topic lost before it was read is an alarm.
 
-// Group is the consumer group under which the persisted offsets are mirrored in
-// Kafka. Lag tools read them there; the offsets that count are in SQL.
-const Group = "storage-broker.persister"
-
 // resume returns a reader of all that the partition has yet to persist.
 func (r *run) resume(ctx context.Context) (log.Reader, error) {
 	if err := r.checkTopic(ctx); err != nil {
@@ -114,16 +110,16 @@ func (r *run) noticeRestore(ctx context.Context) error {
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	mirrored, err := r.Topics.Committed(brief, Group, r.log.Topic, r.partition)
-	if err != nil || mirrored <= r.progress.Offset {
+	if err != nil || !IsAhead(mirrored, r.progress) {
 		return nil //nolint:nilerr // The mirror is only evidence; without it the work goes on.
 	}
-	// Another process may simply have got further since the progress was read, or the topic is being read again.
+	// Another process may simply have got further since the progress was read.
 	all, err := r.Store.Progress(ctx, r.log.ID)
-	if err != nil || all[r.partition].Offset != r.progress.Offset || r.progress.Checksum == 0 && r.progress.Position > 0 {
+	if err != nil || all[r.partition].Offset != r.progress.Offset {
 		return err
 	}
 	reason := fmt.Sprintf("an older database was restored: it is at offset %d, and offset %d had been persisted; the deltas between are persisted again",
-		r.progress.Offset, mirrored)
+		r.progress.Offset, mirrored.Offset)
 	r.logger.Error(reason, zap.Int32("partition", r.partition))
 	return r.Store.SetAside(ctx, r.log.ID, r.deadLetter(r.progress.Offset, reason))
 }

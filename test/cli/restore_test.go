@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"storagebroker/broker/log"
 	"storagebroker/dispatch"
 	"storagebroker/test/brokertest"
 )
@@ -68,7 +69,7 @@ func TestAStoreMovesToOtherBackEndsWithNothingDifferent(t *testing.T) {
 	t.Parallel()
 	shop := newMusicShop(t)
 	source := shop.owner.Process
-	require.NoError(t, source.Cluster(t).Commit(t.Context(), shop.group(), shop.topic("customer"), 0, 7))
+	require.NoError(t, source.Cluster(t).Commit(t.Context(), shop.group(), shop.topic("customer"), 0, log.GroupOffset{Offset: 7}))
 
 	// The backup has writes that were accepted and not yet persisted.
 	restart := func(flags ...string) {
@@ -104,9 +105,9 @@ func TestAStoreMovesToOtherBackEndsWithNothingDifferent(t *testing.T) {
 		for name := range want {
 			require.Equal(t, want[name], got[name], name)
 		}
-		offset, err := p.Cluster(t).Committed(t.Context(), shop.group(), shop.topic("customer"), 0)
+		committed, err := p.Cluster(t).Committed(t.Context(), shop.group(), shop.topic("customer"), 0)
 		require.NoError(t, err)
-		assert.Equal(t, int64(7), offset)
+		assert.Equal(t, int64(7), committed.Offset)
 		shop.goesOn(t, p)
 
 		if !p.OwnsKafka() {

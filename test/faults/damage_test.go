@@ -63,6 +63,14 @@ func (v victim) holds(t *testing.T, keys string) {
 	brokertest.Eventually(t, func(t *assert.CollectT) { require.Equal(t, keys, v.Read(t, "item", "sort(id)&values(id)")) })
 }
 
+func (v victim) mirrors(t *testing.T, offset int64) {
+	brokertest.Eventually(t, func(c *assert.CollectT) {
+		mirrored, err := v.cluster.Committed(t.Context(), write.Group, v.topic, 0)
+		require.NoError(c, err)
+		require.Equal(c, offset, mirrored.Offset)
+	})
+}
+
 func setAside(t *testing.T, owner brokertest.Caller, reason string) {
 	brokertest.Eventually(t, func(t *assert.CollectT) { require.Contains(t, fmt.Sprint(owner.Status(t, "item").DeadLetters), reason) })
 }
@@ -137,7 +145,7 @@ func TestAddedPartitionsAreNamedAndMoveNoKey(t *testing.T) {
 		brokertest.Eventually(t, func(c *assert.CollectT) {
 			mirrored, err := v.cluster.Committed(t.Context(), write.Group, v.topic, 0)
 			require.NoError(c, err)
-			require.Equal(c, v.Status(c, "item").Records, mirrored, "the warning stops no maintenance")
+			require.Equal(c, v.Status(c, "item").Records, mirrored.Offset, "the warning stops no maintenance")
 		})
 	})
 }
@@ -192,13 +200,26 @@ func TestARestoredOlderDatabaseIsNamedAndBroughtUpToDate(t *testing.T) {
 		var restore func()
 		restart(t, v.Process, "all", func() { restore = saveDatabase(t, v.Process) })
 		v.accept(t, "k1", "k2")
-		brokertest.Eventually(t, func(c *assert.CollectT) {
-			mirrored, err := v.cluster.Committed(t.Context(), write.Group, v.topic, 0)
-			require.NoError(c, err)
-			require.EqualValues(c, 3, mirrored)
-		})
+		v.mirrors(t, 3)
 		restart(t, v.Process, "all", restore)
 		setAside(t, v.Caller, "an older database was restored")
 		v.holds(t, `["first","k1","k2"]`)
+	})
+}
+
+func TestAPersisterThatTakesOverARereadReportsNoRestore(t *testing.T) {
+	eachVictim(t, func(t *testing.T, v victim) {
+		v.accept(t, "k1", "k2")
+		v.mirrors(t, 3)
+		// This is where a persister stands that went back to the topic's start, and was stopped after one message.
+		at := log.After(&brokertest.Messages(t, v.cluster, v.topic)[0])
+		restart(t, v.Process, "all", func() {
+			_, err := v.Process.Database(t).Exec("UPDATE sb_logs SET next_offset = ?, last_checksum = ? WHERE next_offset = 3", at.Offset, at.Checksum)
+			require.NoError(t, err)
+		})
+		v.accept(t, "last")
+		v.holds(t, `["first","k1","k2","last"]`)
+		require.Empty(t, v.Status(t, "item").DeadLetters)
+		v.mirrors(t, 4)
 	})
 }

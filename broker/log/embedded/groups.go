@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"storagebroker/broker/log/sqllog"
+	"storagebroker/broker/log"
 )
 
 // A group that only has offsets is unknown to the coordinator. These requests show it as Kafka would.
@@ -105,7 +105,7 @@ func (c *connection) deleteGroups(r *kmsg.DeleteGroupsRequest) (kmsg.Response, e
 			return nil, err
 		}
 		for p := range places {
-			places[p], group.ErrorCode = sqllog.Place{Offset: -1}, 0
+			places[p], group.ErrorCode = log.GroupOffset{Offset: -1}, 0
 		}
 		if err := c.Log.SavePlaces(c.ctx, c.group(names[i]), places); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"storagebroker/broker/log"
 	"storagebroker/broker/log/sqllog"
 	"storagebroker/broker/store"
 )
@@ -22,14 +23,14 @@ func (c *connection) commitOffsets(r *kmsg.OffsetCommitRequest) (kmsg.Response, 
 	if err != nil {
 		return nil, err
 	}
-	response, places := r.ResponseKind().(*kmsg.OffsetCommitResponse), map[*sqllog.Partition]sqllog.Place{}
+	response, places := r.ResponseKind().(*kmsg.OffsetCommitResponse), map[*sqllog.Partition]log.GroupOffset{}
 	for _, askedTopic := range r.Topics {
 		topic := kmsg.NewOffsetCommitResponseTopic()
 		topic.Topic = askedTopic.Topic
 		for _, asked := range askedTopic.Partitions {
 			answer := kmsg.NewOffsetCommitResponseTopicPartition()
 			p, _, code := c.openPartition(askedTopic.Topic, asked.Partition)
-			place := sqllog.Place{Offset: asked.Offset}
+			place := log.GroupOffset{Offset: asked.Offset}
 			if asked.Metadata != nil {
 				place.Metadata = *asked.Metadata
 			}
@@ -68,12 +69,12 @@ func (c *connection) mayCommit(r *kmsg.OffsetCommitRequest) (int16, error) {
 }
 
 // places returns a group's places in the topics that the login may read.
-func (c *connection) places(group string) (map[*sqllog.Partition]sqllog.Place, error) {
+func (c *connection) places(group string) (map[*sqllog.Partition]log.GroupOffset, error) {
 	if c.scoped(group) == "" {
 		return nil, nil
 	}
 	places, err := c.Log.Places(c.ctx, c.group(group))
-	maps.DeleteFunc(places, func(p *sqllog.Partition, _ sqllog.Place) bool { return !c.mayRead(p.Topic) })
+	maps.DeleteFunc(places, func(p *sqllog.Partition, _ log.GroupOffset) bool { return !c.mayRead(p.Topic) })
 	return places, err
 }
 

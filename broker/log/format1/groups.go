@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 
+	"storagebroker/broker/log"
 	"storagebroker/broker/log/sqllog"
 	"storagebroker/broker/store"
 )
@@ -29,7 +30,7 @@ func importGroups(ctx context.Context, file string, into *sqllog.Log, alarm func
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	groups := map[string]map[*sqllog.Partition]sqllog.Place{}
+	groups := map[string]map[*sqllog.Partition]log.GroupOffset{}
 	for skipped := false; err == nil && len(rest) > 0; {
 		entry, size := readGroupEntry(rest)
 		if size == 0 { // the next sound entry may begin at any byte; a last one that is torn was never acknowledged
@@ -46,9 +47,9 @@ func importGroups(ctx context.Context, file string, into *sqllog.Log, alarm func
 			delete(groups[entry.Group], p)
 		case entry.Type == "commit":
 			if groups[entry.Group] == nil {
-				groups[entry.Group] = map[*sqllog.Partition]sqllog.Place{}
+				groups[entry.Group] = map[*sqllog.Partition]log.GroupOffset{}
 			}
-			groups[entry.Group][p] = sqllog.Place{Offset: entry.Offset, Metadata: entry.Metadata}
+			groups[entry.Group][p] = log.GroupOffset{Offset: entry.Offset, Metadata: entry.Metadata}
 		}
 	}
 	for name, places := range groups {

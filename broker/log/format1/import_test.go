@@ -90,7 +90,7 @@ func TestTopicsKeepTheirIdsOffsetsAndGroups(t *testing.T) {
 		send(t, kafka, "gone", "one", "two"+strings.Repeat(".", 150_000), "three")
 		require.NoError(t, kafka.Trim(t.Context(), "a", 0, time.Now().Add(time.Hour), 1))
 		for _, offset := range []int64{2, 3} {
-			require.NoError(t, kafka.Commit(t.Context(), "billing", "a", 0, offset))
+			require.NoError(t, kafka.Commit(t.Context(), "billing", "a", 0, log.GroupOffset{Offset: offset}))
 		}
 		before, _ = kafka.Describe(t.Context(), "a")
 	}))
@@ -111,7 +111,7 @@ func TestTopicsKeepTheirIdsOffsetsAndGroups(t *testing.T) {
 	assert.WithinRange(t, page.Messages[0].Time, began, time.Now())
 	places, err := to.Places(t.Context(), store.Group{Scope: "any tenant", Name: "billing"})
 	require.NoError(t, err)
-	assert.Equal(t, map[*sqllog.Partition]sqllog.Place{p: {Offset: 3}}, places)
+	assert.Equal(t, map[*sqllog.Partition]log.GroupOffset{p: {Offset: 3}}, places)
 }
 
 func TestAnImportThatWasCutShortGoesOn(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"storagebroker/broker/log"
 	"storagebroker/broker/store"
 )
 
@@ -21,15 +22,8 @@ const (
 // MaxGroupBytes bounds a group's name.
 const MaxGroupBytes = 512
 
-// Place is what a group has committed in a partition.
-type Place struct {
-	// Offset is negative to take a place away, also an inherited one.
-	Offset   int64
-	Metadata string
-}
-
-// SavePlaces commits a group's places. It shares a transaction as Produce does.
-func (l *Log) SavePlaces(ctx context.Context, group store.Group, places map[*Partition]Place) error {
+// SavePlaces commits a group's places; a negative offset takes one away, also an inherited one. It shares a transaction as Produce does.
+func (l *Log) SavePlaces(ctx context.Context, group store.Group, places map[*Partition]log.GroupOffset) error {
 	if len(places) == 0 {
 		return nil
 	}
@@ -47,8 +41,8 @@ func (l *Log) SavePlaces(ctx context.Context, group store.Group, places map[*Par
 }
 
 // Places returns a group's place in each partition where it has one.
-func (l *Log) Places(ctx context.Context, group store.Group) (map[*Partition]Place, error) {
-	places := map[*Partition]Place{}
+func (l *Log) Places(ctx context.Context, group store.Group) (map[*Partition]log.GroupOffset, error) {
+	places := map[*Partition]log.GroupOffset{}
 	for _, scope := range []string{Inherited, group.Scope} {
 		offsets, err := l.store.GroupOffsets(ctx, store.Group{Scope: scope, Name: group.Name})
 		if errors.Is(err, store.ErrOffsetDamaged) {
@@ -61,12 +55,12 @@ func (l *Log) Places(ctx context.Context, group store.Group) (map[*Partition]Pla
 		l.mu.RLock()
 		for _, o := range offsets {
 			if p := l.byNumber[o.Topic].Partition(o.Partition); p != nil && p.Topic.present() == nil {
-				places[p] = Place{Offset: o.Offset, Metadata: string(o.Metadata)}
+				places[p] = log.GroupOffset{Offset: o.Offset, Metadata: string(o.Metadata)}
 			}
 		}
 		l.mu.RUnlock()
 	}
-	maps.DeleteFunc(places, func(_ *Partition, place Place) bool { return place.Offset < 0 })
+	maps.DeleteFunc(places, func(_ *Partition, place log.GroupOffset) bool { return place.Offset < 0 })
 	return places, nil
 }
 
@@ -80,26 +74,26 @@ func (l *Log) Groups(ctx context.Context, scope string) ([]string, error) {
 	return slices.Compact(slices.Sorted(slices.Values(append(own, inherited...)))), err
 }
 
-// Commit records the next offset of one of the broker's own groups in a partition.
-func (l *Log) Commit(ctx context.Context, group, name string, partition int32, offset int64) error {
+// Commit records where one of the broker's own groups stands in a partition.
+func (l *Log) Commit(ctx context.Context, group, name string, partition int32, at log.GroupOffset) error {
 	p, err := l.partition(name, partition)
 	if err != nil {
 		return err
 	}
-	return l.SavePlaces(ctx, store.Group{Scope: ownScope, Name: group}, map[*Partition]Place{p: {Offset: offset}})
+	return l.SavePlaces(ctx, store.Group{Scope: ownScope, Name: group}, map[*Partition]log.GroupOffset{p: at})
 }
 
-// Committed returns what Commit recorded, or -1.
-func (l *Log) Committed(ctx context.Context, group, name string, partition int32) (int64, error) {
+// Committed returns what Commit recorded, or an offset of -1.
+func (l *Log) Committed(ctx context.Context, group, name string, partition int32) (log.GroupOffset, error) {
 	p, err := l.partition(name, partition)
 	if err != nil {
-		return -1, err
+		return log.GroupOffset{Offset: -1}, err
 	}
 	places, err := l.Places(ctx, store.Group{Scope: ownScope, Name: group})
 	if place, found := places[p]; found {
-		return place.Offset, nil
+		return place, nil
 	}
-	return -1, err
+	return log.GroupOffset{Offset: -1}, err
 }
 
 // Subscribers returns, for each partition, the offset of each login's group that reads it, by the group's name.

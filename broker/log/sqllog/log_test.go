@@ -227,13 +227,13 @@ func TestALongTrimLeavesNoRow(t *testing.T) {
 func TestAScopeInheritsAPlaceUntilItHasItsOwn(t *testing.T) {
 	eachEngine(t, log.Spec{}, func(t *testing.T, f *fixture) {
 		save := func(scope string, offset int64) {
-			require.NoError(t, f.SavePlaces(t.Context(), store.Group{Scope: scope, Name: "g"}, map[*Partition]Place{f.part(): {Offset: offset, Metadata: scope}}))
+			require.NoError(t, f.SavePlaces(t.Context(), store.Group{Scope: scope, Name: "g"}, map[*Partition]log.GroupOffset{f.part(): {Offset: offset, Metadata: scope}}))
 		}
 		save(Inherited, 5)
 		save("moved on", 9)
 		save("deleted", -1)
-		for scope, want := range map[string]map[*Partition]Place{
-			"new": {f.part(): {5, Inherited}}, "moved on": {f.part(): {9, "moved on"}}, "deleted": {},
+		for scope, want := range map[string]map[*Partition]log.GroupOffset{
+			"new": {f.part(): {Offset: 5, Metadata: Inherited}}, "moved on": {f.part(): {Offset: 9, Metadata: "moved on"}}, "deleted": {},
 		} {
 			places, err := f.Places(t.Context(), store.Group{Scope: scope, Name: "g"})
 			require.NoError(t, err)

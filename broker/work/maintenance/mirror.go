@@ -70,11 +70,11 @@ func (m *mirror) update(ctx context.Context) error {
 func (m *mirror) copy(ctx context.Context, name string, at store.Progress) error {
 	if _, seen := m.offsets[mirrored{at.Log, at.Partition}]; !seen {
 		// A mirror that is ahead is how the persister learns that an older database was restored.
-		if offset, err := m.Cluster.Committed(ctx, write.Group, name, at.Partition); err != nil || offset >= at.Offset {
+		if last, err := m.Cluster.Committed(ctx, write.Group, name, at.Partition); err != nil || last == write.Mirrored(at) || write.IsAhead(last, at) {
 			return err
 		}
 	}
-	return m.Cluster.Commit(ctx, write.Group, name, at.Partition, at.Offset)
+	return m.Cluster.Commit(ctx, write.Group, name, at.Partition, write.Mirrored(at))
 }
 
 func (w *Worker) topics() map[int64]string {
