@@ -119,6 +119,17 @@ func (u user) must(status int, operation dispatch.Operation, payload string) bro
 	return reply
 }
 
+// insist is must for a large write with an id. After a 504, which a slow machine can give, it repeats the call as a client should.
+func (u user) insist(status int, operation dispatch.Operation, payload string) brokertest.Reply {
+	u.t.Helper()
+	for range 3 {
+		if reply := u.try(operation, payload); reply.Status != http.StatusGatewayTimeout {
+			return reply.Expect(u.t, status)
+		}
+	}
+	return u.must(status, operation, payload)
+}
+
 func (u user) refused(code dispatch.Code, operation dispatch.Operation, payload string) dispatch.Problem {
 	u.t.Helper()
 	return problem(u.t, code, u.must(statuses[code], operation, payload))

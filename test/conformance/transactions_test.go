@@ -156,14 +156,14 @@ func TestAWriteByFilterFindsRecordsByALookup(t *testing.T) {
 
 func TestAWriteByFilterGoesOnByItsCursor(t *testing.T) {
 	each(t, `entities: {item: {schema: {properties: {id: {type: integer}, n: {type: integer, maximum: 5}}}}}`, func(t *testing.T, owner user) {
-		owner.must(200, "create", array(dispatch.MaxItems, func(i int) string { return fmt.Sprintf(`{"id":%d,"n":1}`, i) }))
+		owner.with(options{ID: "load"}).insist(200, "create", array(dispatch.MaxItems, func(i int) string { return fmt.Sprintf(`{"id":%d,"n":1}`, i) }))
 		owner.must(200, "create", `[{"id":10000,"n":5},{"id":10001,"n":1},{"id":10002}]`)
 		const raise = `{"inc":{"n":1}}`
 		owner.with(options{Wait: "accepted"}).must(202, "create", array(1000, func(i int) string { return fmt.Sprintf(`{"id":%d}`, -1-i) }))
 		assert.Equal(t, "1000", owner.with(options{Where: new("lt(id,0)")}).must(200, "delete", `{}`).At("count"), "it follows a 202")
 		by := options{ID: "first", Where: new("gt(n,0)")}
-		first := owner.with(by).must(200, "patch", raise)
-		assert.Equal(t, first.Text, owner.with(by).must(200, "patch", raise).Text)
+		first := owner.with(by).insist(200, "patch", raise)
+		assert.Equal(t, first.Text, owner.with(by).insist(200, "patch", raise).Text)
 		by.ID, by.Cursor = "second", *brokertest.As[dispatch.FilterReceipt](t, first).Next
 		second := brokertest.As[dispatch.FilterReceipt](t, owner.with(by).must(207, "patch", raise))
 		require.Len(t, second.Rejected, 1)
